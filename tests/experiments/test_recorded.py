@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from dataclasses import replace
 
 import pytest
 
@@ -54,7 +55,16 @@ def test_the_outputs_decode_to_what_was_scored_and_no_sentence_is_spelt_out(data
 def test_the_manual_has_a_trial_for_every_cell_that_falls_short():
     tool = runpy.run_path(str(bundled("tools", "shortfalls.py")))
     trials = json.loads(tool["STUDY"].read_text(encoding="utf-8"))["trials"]
+    needed = {tool["study_key"](row.records[0]) for row in tool["short_cells"]()}
+    assert set(trials) == needed, "run tools/shortfalls.py"
     assert tool["table"](trials) in tool["PAGE"].read_text(encoding="utf-8"), "run tools/shortfalls.py"
+
+
+def test_a_trial_is_of_one_models_outputs():
+    study_key = runpy.run_path(str(bundled("tools", "shortfalls.py")))["study_key"]
+    record = load_results("yelp")["rs"].records[0]
+    assert study_key(replace(record, run={})) == study_key(record)
+    assert study_key(replace(record, edits=["0:1", *record.edits[1:]])) != study_key(record)
 
 
 def test_every_cell_of_table_1_is_recorded_under_both_judges():
