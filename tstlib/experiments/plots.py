@@ -44,7 +44,8 @@ def trade_off(results: Results, bleu: str = "bleu_s", published: bool = True, pa
     axes.margins(0.06)
     axes.set_title(results.title, fontsize=9.5)
     sns.move_legend(axes, "upper center", bbox_to_anchor=(0.5, -0.1), ncols=3, title=None)
-    _label(axes, [(row.method, row[bleu], row["acc"]) for row in rows])
+    unnamed = [(reported[bleu], reported["acc"]) for _, reported in theirs]
+    _label(axes, [(row.method, row[bleu], row["acc"]) for row in rows], unnamed)
     return figure
 
 
@@ -85,16 +86,16 @@ def training_curves(record: Record) -> Figure:
     return figure
 
 
-def _label(axes: Axes, points: list[tuple[str, float, float]]) -> None:
+def _label(axes: Axes, points: list[tuple[str, float, float]], unnamed: list[tuple[float, float]]) -> None:
     """Name each point at the nearest place where the name covers no point and no other name."""
     figure: Any = axes.figure
     figure.draw_without_rendering()
     figure.set_layout_engine("none")  # the names are placed in pixels, so nothing may move after this
     frame, scale = axes.get_window_extent(), figure.dpi / 72
-    spots = axes.transData.transform([point[1:] for point in points])
+    spots = axes.transData.transform([point[1:] for point in points] + unnamed)
     taken = [Bbox.from_bounds(x - 4 * scale, y - 4 * scale, 8 * scale, 8 * scale) for x, y in spots]
     angles = np.radians([0, 180, 90, 270, 35, 325, 145, 215, 65, 295, 115, 245])
-    for (name, x, y), spot in zip(points, spots, strict=True):
+    for (name, x, y), spot in zip(points, spots[: len(points)], strict=True):
         text = axes.annotate(name, (x, y), (0, 0), textcoords="offset points", fontsize=7, ha="center", va="center")
         size = text.get_window_extent().size + np.array([6, 1]) * scale
         places = []
