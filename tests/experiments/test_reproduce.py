@@ -19,6 +19,7 @@ from tstlib.experiments.cell import Cell
 from tstlib.experiments.notebook import refuse_unknown_parameters
 from tstlib.experiments.record import read_record
 from tstlib.experiments.scoring import add_baselines
+from tstlib.methods.table import METHODS
 
 SETTINGS = {"steps": "200", "batch_size": "4", "validations": "0"}
 COMMAND = ["reproduce", "--tier", "smoke", "--method", "rs", "--set", *(f"{k}={v}" for k, v in SETTINGS.items())]
@@ -117,6 +118,13 @@ def test_a_dask_cluster_finishes_the_cell_of_a_worker_that_is_killed(out, tmp_pa
     assert read_record(out / "toy_rs_smoke_seed0.json").run["cpu_seconds"] is None
 
 
+def test_a_record_keeps_its_methods_caveats(toy, linear, tmp_path, monkeypatch):
+    monkeypatch.setattr(METHODS["frequency"], "caveats", ("it had help",))
+    cell = Cell(toy, "frequency", "smoke", 0, tmp_path, {"steps": 5, "validations": 0})
+    cell.record(cell.train("cpu", progress=False), [linear])
+    assert read_record(cell.record_path).notes == ["it had help"]
+
+
 def test_a_model_is_not_trained_twice_unless_its_settings_change(toy, linear, tmp_path):
     settings = {"steps": 5, "validations": 0}
     cell, other = (Cell(toy, "frequency", "smoke", 0, tmp_path, settings | {"steps": steps}) for steps in (5, 6))
@@ -125,7 +133,9 @@ def test_a_model_is_not_trained_twice_unless_its_settings_change(toy, linear, tm
     model = cell.train("cpu", progress=False)
     assert cell.model_path.stat().st_mtime_ns == written
 
-    masks = cell.record(model, [linear]).diagnostics["masks"]
+    record = cell.record(model, [linear])
+    masks = record.diagnostics["masks"]
+    assert record.notes == []
     assert masks["words"] == [len(task.source.split()) for task in toy.tasks]
     assert masks["unmasked"] == pytest.approx(100 * masks["masked"].count(0) / len(toy.tasks))
     with pytest.raises(InputError, match="steps = 5, not 6"):

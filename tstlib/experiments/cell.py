@@ -24,8 +24,6 @@ from tstlib.training.trainer import train_model
 if TYPE_CHECKING:
     from tstlib.metrics.judges import Judge
 
-_EDITOR_NOTE = "its search's constants were fitted to a pretrained language model's readings of Yelp dev outputs"
-
 
 @dataclass(frozen=True)
 class Cell:
@@ -135,7 +133,7 @@ class Cell:
             self.tier,
             self.seed,
             settings=self.settings,
-            notes=[_EDITOR_NOTE] if self.method == "editor" else [],
+            notes=list(model.network.caveats),
             run=run,
             curve=[{key: _short(value) for key, value in entry.items()} for entry in model.curve],
             diagnostics=diagnose(model, self.corpus, with_map=figure_3),

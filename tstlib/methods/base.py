@@ -65,11 +65,13 @@ class Method(nn.Module, ABC):
 
     Attributes:
         family: The section of a tier that holds its settings.
+        caveats: What a table must say beside its row, for a fair comparison.
         words: The word vectors that its decoder reads and predicts with.
         notes: Numbers that are no part of the loss, set during a step for the training curve to keep.
     """
 
     family: ClassVar[str]
+    caveats: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: Settings, words: int, styles: int) -> None:
         super().__init__()

@@ -53,6 +53,7 @@ class Editor(Method):
     """
 
     family = "editor"
+    caveats = ("its search's constants were fitted to a pretrained language model's readings of Yelp dev outputs",)
     is_editable: Tensor
 
     def __init__(self, settings: Settings, words: int, styles: int) -> None:
