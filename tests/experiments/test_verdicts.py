@@ -24,12 +24,28 @@ def test_with_one_seed_the_interval_is_the_paired_one(made_up):
     assert "seeds not counted" in str(finding)
 
 
-def test_where_only_seeds_vary_it_is_students_two_sample_interval(made_up):
-    bleus = {"embedding": [50, 60, 80], "rs": [30, 50, 50]}
+def gap_in_bleu(made_up, bleus):
     records = [made_up(method, 50, bleu, seed) for method in bleus for seed, bleu in enumerate(bleus[method])]
-    finding = measure(Comparison("", "bleu_s", GAP.weights), gather(records)[0])
-    assert (finding.low, finding.high) == pytest.approx(tuple(stats.ttest_ind(*bleus.values()).confidence_interval()))
+    return measure(Comparison("", "bleu_s", GAP.weights), gather(records)[0])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_pooled"),
+    [([50, 80], [30, 50], True), ([50, 60, 80], [30, 50, 50], False), ([20, 60, 90], [40, 40, 50, 40], False)],
+)
+def test_where_only_seeds_vary_it_is_students_interval_or_from_three_seeds_welchs(made_up, ours, theirs, is_pooled):
+    finding = gap_in_bleu(made_up, {"embedding": ours, "rs": theirs})
+    expected = stats.ttest_ind(ours, theirs, equal_var=is_pooled).confidence_interval()
+    assert (finding.low, finding.high) == pytest.approx(tuple(expected))
     assert finding.answer == "cannot be told"
+
+
+def test_an_unsteady_relative_widens_only_the_interval_of_a_system_with_few_seeds(made_up):
+    steady, unsteady = {"embedding": [70, 70, 80], "rs": [40, 40, 50]}, {"cross-align": [10, 50, 90]}
+    assert gap_in_bleu(made_up, steady | unsteady) == gap_in_bleu(made_up, steady)
+    single = steady | {"rs": [40]}
+    assert gap_in_bleu(made_up, single).answer == "holds"
+    assert gap_in_bleu(made_up, single | unsteady).answer == "cannot be told"
 
 
 def test_a_single_run_borrows_its_familys_spread_from_another_data_set(made_up):

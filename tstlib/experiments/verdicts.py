@@ -3,9 +3,9 @@
 A difference between two systems is uncertain for two reasons, and its 95% interval adds their variances:
 
 - **Other test sentences.** The paired bootstrap, in which both systems are scored on the same resampled sentences.
-- **Another seed.** The variance over seeds is pooled over the systems of a family that have several, on the same data
-  set or failing that on the others, and then stands for every system of the family. As it rests on few runs, the
-  interval takes Student's t, with Satterthwaite's degrees of freedom.
+- **Another seed.** A system with three seeds or more has its own variance over them, since some systems are far less
+  steady than others. One with fewer takes the variance pooled over its family, on the same data set or failing that on
+  the others. As these rest on few runs, the interval takes Student's t, with Satterthwaite's degrees of freedom.
 """
 
 import math
@@ -28,6 +28,7 @@ from tstlib.metrics.summary import LABELS, RESAMPLES
 
 Answer = Literal["holds", "does not hold", "cannot be told", "not recorded"]
 
+_ENOUGH_SEEDS = 3  # for a variance of its own
 _NAMES = LABELS | {
     "mask_rate": "words masked",
     "unmasked": "sentences unmasked",
@@ -108,12 +109,15 @@ def measure(comparison: Comparison, results: Results, others: Sequence[Results] 
     value = sum(weight * fmean(_by_seed(row, figure)) for row, weight in terms)
     over_sentences = float(np.var(np.sum([weight * _draws(row, figure) for row, weight in terms], axis=0), ddof=1))
 
-    shares: dict[str, float] = defaultdict(float)  # how much of each family's variance over seeds is in the value
+    over_seeds: list[tuple[float, int]] = []  # each part of the variance, with its degrees of freedom
+    shares: dict[str, float] = defaultdict(float)  # how much of each family's pooled variance is in the value
     for row, weight in terms:
-        if row.seeds:
+        if len(row.seeds) >= _ENOUGH_SEEDS:
+            over_seeds.append((weight**2 * variance(_by_seed(row, figure)) / len(row.seeds), len(row.seeds) - 1))
+        elif row.seeds:
             shares[row.group] += weight**2 / len(row.seeds)
     pooled = {group: _pooled([results], group, figure) or _pooled(others, group, figure) for group in shares}
-    over_seeds = [(shares[group] * known[0], known[1]) for group, known in pooled.items() if known]
+    over_seeds += [(shares[group] * known[0], known[1]) for group, known in pooled.items() if known]
 
     total = over_sentences + sum(part for part, _ in over_seeds)
     doubt = sum(part**2 / degrees for part, degrees in over_seeds)
