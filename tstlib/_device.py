@@ -1,7 +1,11 @@
 """Which processor to run on, and whether half precision pays there."""
 
+import platform
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import torch
 
@@ -18,10 +22,21 @@ def pick_device(name: str = "auto") -> torch.device:
 
 
 def bfloat16_pays(device: torch.device) -> bool:
-    """Whether the processor multiplies bfloat16 natively. Elsewhere it is emulated, and slower than float32."""
+    """Whether the processor multiplies bfloat16 faster than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    if device.type != "cpu" or not torch.cpu._is_avx512_bf16_supported():
+        return False
+    # Intel's vector instructions for it are slower than float32's. It needs AMX, which a virtual machine may hide.
+    return "Intel" not in processor_name() or bool(torch.cpu._is_amx_tile_supported())
+
+
+@cache
+def processor_name() -> str:
+    """The CPU's name, as its maker gives it."""
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"^model name\s*:\s*(.+)$", listing.read_text(), re.MULTILINE) if listing.exists() else None
+    return named[1] if named else platform.processor() or platform.machine()
 
 
 @contextmanager

@@ -93,10 +93,27 @@ def test_every_method_steps_and_transfers_on_every_benchmark(method, data, tmp_p
     assert (model.origin["data"], model.origin["fingerprint"]) == (data, corpus.fingerprint)
 
 
+@pytest.mark.parametrize(
+    ("name", "has_vectors", "has_tiles", "pays"),
+    [
+        ("AMD EPYC", True, False, True),
+        ("AMD EPYC", False, False, False),
+        ("Intel(R) Xeon(R) Processor", True, True, True),
+        ("Intel(R) Xeon(R) Processor", True, False, False),
+    ],
+)
+def test_half_precision_is_used_only_where_it_is_faster(name, has_vectors, has_tiles, pays, monkeypatch):
+    monkeypatch.setattr("tstlib._device.processor_name", lambda: name)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_vectors)
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: has_tiles)
+    assert bfloat16_pays(torch.device("cpu")) is pays
+
+
 @pytest.mark.parametrize("method", METHODS)
-def test_every_method_steps_in_half_precision_with_a_banded_softmax(method):
+def test_every_method_steps_in_half_precision_with_a_banded_softmax(method, monkeypatch):
     corpus = Corpus("tiny", ("a", "b"), Split.from_styles([["it was so bad"], ["it was very good"]]), Split())
     brief = {**FEW_STEPS, "batch_size": 2, "min_count": 1, "softmax_cutoffs": (9, 11), "lime_samples": 2}
+    monkeypatch.setattr("tstlib._device.processor_name", lambda: "any")  # even where it is the slower
     if not bfloat16_pays(torch.device("cpu")):
         pytest.skip("this processor has no bfloat16")
     half, full = (

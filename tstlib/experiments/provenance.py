@@ -1,13 +1,11 @@
 """What a run was made with: the commit and the hardware."""
 
-import platform
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import torch
 
+from tstlib._device import processor_name
 from tstlib._files import bundled
 
 
@@ -25,10 +23,8 @@ def hardware(device: torch.device, threads: int = 0) -> str:
         return torch.cuda.get_device_name(device)
     if device.type == "mps":
         return "Apple GPU"
-    listing = Path("/proc/cpuinfo")
-    named = re.search(r"^model name\s*:\s*(.+)$", listing.read_text(), re.MULTILINE) if listing.exists() else None
     threads = threads or torch.get_num_threads()
-    return f"{named[1] if named else platform.processor() or platform.machine()}, {threads} thread{'s' * (threads > 1)}"
+    return f"{processor_name()}, {threads} thread{'s' * (threads > 1)}"
 
 
 def _git(*arguments: str) -> str:

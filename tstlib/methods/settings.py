@@ -39,7 +39,7 @@ class Settings:
         weight_decay: Decoupled weight decay, as in AdamW; 0 in the paper.
         beta2: How slowly Adam forgets the size of past gradients.
         max_gradient_norm: Gradients are clipped to this length.
-        mixed_precision: Train in bfloat16 where the processor has it.
+        mixed_precision: Train in bfloat16 where the processor is faster in it.
         threads: CPU threads; 0 leaves the choice to torch.
         validations: How many checkpoints are scored on dev, to keep the best.
         dev_sentences: How many dev sentences they are scored on.
