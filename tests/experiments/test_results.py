@@ -145,6 +145,14 @@ def test_a_later_fitting_of_the_judge_joins_a_table_only_with_a_note(records, ma
     assert any(note.startswith("lime: judged by a later fitting") and "0.4 points" in note for note in sheet.notes)
 
 
+def test_a_tables_judge_has_the_dev_accuracy_of_its_own_fitting(made_up):
+    later, own = made_up("rs", judge="distilbert-bbbb"), made_up("lime")
+    refit = {"of": "distilbert-aaaa", "acc_gap": 0.4, "rows": ["copy"]}
+    later.scores["distilbert"] |= {"refit": refit, "judge_dev_accuracy": 70.0}
+    own.scores["distilbert"]["judge_dev_accuracy"] = 80.0
+    assert gather([later, own])[0].judge_dev_accuracy == 80
+
+
 def test_a_row_without_the_pretrained_scores_has_a_dash_and_two_kinds_of_them_are_refused(made_up):
     old, new, other = (made_up(method) for method in ("rs", "lime", "gradient"))
     new.scores["distilbert"] |= {"success": 40.0, "pretrained_signature": "one"}

@@ -136,8 +136,9 @@ class Results:
 
     @property
     def judge_dev_accuracy(self) -> float | None:
-        """The percentage of dev sentences that the judge gets right."""
-        accuracy: float | None = self.rows[0].records[0].scores[self.judge]["judge_dev_accuracy"]
+        """The percentage of dev sentences that the judge gets right: the table's own fitting, not a later one."""
+        scores = (record.scores[self.judge] for row in self.rows for record in row.records)
+        accuracy: float | None = min(scores, key=lambda score: "refit" in score)["judge_dev_accuracy"]
         return accuracy
 
     @property
