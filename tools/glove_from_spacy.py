@@ -3,9 +3,9 @@
     pip install spacy && python -m spacy download en_core_web_lg-3.8.0 --direct
     python tools/glove_from_spacy.py captions runs/glove.840B.txt
 
-The records of the paper tier start from this file. That release of the pipeline holds the commonest words of
-glove.840B.300d, in under a fifth of its download. Its metadata names another source, and other releases do have other
-vectors, so two words are checked against GloVe's published values.
+The trials with GloVe in data/results/studies/departures.json start from this file. That release of the pipeline holds
+the commonest words of glove.840B.300d. Its metadata names another source, and other releases do have other vectors,
+so two words are checked against GloVe's published values.
 """
 
 import sys
