@@ -44,7 +44,7 @@ def dev_tasks(corpus: Corpus) -> tuple[Task, ...]:
 
 def trained(corpus: Corpus, method: str, tier: str, changes: dict[str, str], seed: int) -> Model:
     """A run, which is kept in the cache folder, so that trials of its search all read one model."""
-    settings = asdict(tier_settings(method, corpus.name, tier, changes))
+    settings = asdict(tier_settings(method, corpus.name, tier, changes, corpus.training_set))
     key = hashlib.sha256(json.dumps([corpus.name, method, settings, seed]).encode()).hexdigest()[:12]
     path = cache_folder() / f"departure-{key}.safetensors"
     if not path.exists():

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -7,6 +8,8 @@ from torch import nn
 from tstlib._device import bfloat16_pays
 from tstlib.corpora.corpus import Corpus, Split
 from tstlib.corpora.loading import load_corpus
+from tstlib.corpora.toy import toy_corpus
+from tstlib.experiments.cell import Cell
 from tstlib.methods.base import Method
 from tstlib.methods.table import METHODS
 from tstlib.training import loop
@@ -75,6 +78,14 @@ def test_a_corpus_named_like_a_section_or_a_setting_gets_the_settings_of_any_oth
     for method in ("embedding", "prototype"):
         for tier in ("smoke", "cpu"):
             assert tier_settings(method, name, tier) == tier_settings(method, "letters", tier)
+
+
+@pytest.mark.parametrize(("training_set", "threshold"), [("full", 15), ("sample", 11)])
+def test_only_a_sample_lowers_the_published_frequency_threshold(training_set, threshold, tmp_path):
+    corpus = replace(toy_corpus(), name="yelp", training_set=training_set)
+    model = train_model("frequency", corpus, "smoke", 0, "cpu", {"steps": 1, "validations": 0}, progress=False)
+    assert model.settings.frequency_threshold == threshold
+    assert Cell(corpus, "frequency", "smoke", 0, tmp_path).settings["frequency_threshold"] == threshold
 
 
 @pytest.mark.parametrize("tier", ["cpu", "paper"])

@@ -65,7 +65,8 @@ class Cell:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Every setting, as a record holds them."""
-        return settings_as_json(tier_settings(self.method, self.corpus.name, self.tier, self.overrides))
+        chosen = tier_settings(self.method, self.corpus.name, self.tier, self.overrides, self.corpus.training_set)
+        return settings_as_json(chosen)
 
     @cached_property
     def recipe(self) -> Recipe:

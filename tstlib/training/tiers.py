@@ -13,8 +13,14 @@ TIERS = ("smoke", "cpu", "paper")
 _SECTIONS = {*METHODS, *(method.family for method in METHODS.values())}  # a user's corpus may have the name of one
 
 
-def tier_settings(method: str, dataset: str, tier: str = "cpu", overrides: Mapping[str, Any] | None = None) -> Settings:
-    """The settings of a run: the tier's, with ``overrides`` on top."""
+def tier_settings(
+    method: str,
+    dataset: str,
+    tier: str = "cpu",
+    overrides: Mapping[str, Any] | None = None,
+    training_set: str = "full",
+) -> Settings:
+    """The settings of a run: the tier's for this data and its ``training_set``, with ``overrides`` on top."""
     family = method_type(method).family
     if tier not in TIERS:
         raise InputError(f"there is no tier {tier!r}; choose one of: {', '.join(TIERS)}")
@@ -22,7 +28,12 @@ def tier_settings(method: str, dataset: str, tier: str = "cpu", overrides: Mappi
     values: dict[str, Any] = {}
     for top in (tiers["all"], tiers[tier]):
         for section in (top, top.get(family, {}), top.get(method, {})):
-            for part in (section, section.get(dataset) if dataset not in _SECTIONS else None):
-                if isinstance(part, dict):
-                    values |= {name: value for name, value in part.items() if not isinstance(value, dict)}
+            of_data = _subsection(section, dataset) if dataset not in _SECTIONS else {}
+            for part in (section, of_data, _subsection(of_data, training_set)):
+                values |= {name: value for name, value in part.items() if not isinstance(value, dict)}
     return Settings().updated({**values, **(overrides or {})})
+
+
+def _subsection(section: dict[str, Any], name: str) -> dict[str, Any]:
+    found = section.get(name)
+    return found if isinstance(found, dict) else {}

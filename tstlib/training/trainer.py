@@ -59,7 +59,7 @@ def train_model(
     """
     # NumPy's strings and numbers act as Python's until they are saved.
     method, tier, seed = str(method), str(tier), checked_seed(seed)
-    chosen, where = tier_settings(method, corpus.name, tier, settings), pick_device(device)
+    chosen, where = tier_settings(method, corpus.name, tier, settings, corpus.training_set), pick_device(device)
     state = Checkpoint.resume(
         checkpoint, {"method": method, "data": corpus.fingerprint, "seed": seed, **asdict(chosen)}
     )
