@@ -3,7 +3,7 @@
     python tools/claims_reading.py sheet yelp SHEET.txt       100 tasks, each with its outputs shuffled and unnamed
     python tools/claims_reading.py labels yelp LABELS.txt --reader "who read it"
 
-The outputs are those of seed 0 at the cpu tier, with people's references as a control. The verdicts go to
+The outputs are those of seed 0 at the cpu tier, or at --tier, with people's references as a control. The verdicts go to
 data/results/studies/claims_reading.json. The reader's rule and the form of LABELS.txt are in blind_reading.py.
 """
 
@@ -24,9 +24,9 @@ STUDY = bundled("data", "results", "studies", "claims_reading.json")
 SYSTEMS = (*EMBEDDING_FAMILY, *PROTOTYPE_FAMILY)
 
 
-def to_be_read(corpus: Corpus) -> Outputs:
+def to_be_read(corpus: Corpus, tier: str) -> Outputs:
     """Each system's outputs in one spelling, so that no habit of spacing gives a system away."""
-    outputs = {name: load_record(corpus.name, name).outputs(corpus) for name in SYSTEMS}
+    outputs = {name: load_record(corpus.name, name, tier=tier).outputs(corpus) for name in SYSTEMS}
     outputs["reference"] = [task.reference or "" for task in corpus.tasks]
     return {name: list(map(scored_form, own)) for name, own in outputs.items()}
 
@@ -38,18 +38,20 @@ def main() -> None:
     parser.add_argument("data", choices=DATASETS)
     parser.add_argument("file", type=Path)
     parser.add_argument("--reader")
+    parser.add_argument("--tier", choices=("cpu", "paper"), default="cpu")
     arguments = parser.parse_args()
-    corpus = load_benchmark(arguments.data, "sample")
+    corpus, tier = load_benchmark(arguments.data, "sample"), arguments.tier
     if arguments.part == "sheet":
-        arguments.file.write_text(sheet(corpus, to_be_read(corpus)), encoding="utf-8")
+        arguments.file.write_text(sheet(corpus, to_be_read(corpus, tier)), encoding="utf-8")
         return
     if not arguments.reader:
         parser.error("say who read the sheet, with --reader")
-    found = reading(corpus, to_be_read(corpus), arguments.file.read_text(encoding="utf-8"), arguments.reader)
-    found["commits"] = {name: load_record(corpus.name, name).run["commit"] for name in SYSTEMS}
+    found = reading(corpus, to_be_read(corpus, tier), arguments.file.read_text(encoding="utf-8"), arguments.reader)
+    found["commits"] = {name: load_record(corpus.name, name, tier=tier).run["commit"] for name in SYSTEMS}
     study = json.loads(STUDY.read_text(encoding="utf-8")) if STUDY.exists() else {"version": 1}
+    key = corpus.name if tier == "cpu" else f"{corpus.name}/{tier}"
     with whole_file(STUDY) as scratch:
-        text = json.dumps(study | {corpus.name: found}).replace('{"task"', '\n{"task"')
+        text = json.dumps(study | {key: found}).replace('{"task"', '\n{"task"')
         scratch.write_text(f"{text}\n", encoding="utf-8")
 
 

@@ -12,9 +12,11 @@ from tstlib.experiments.record import load_record
 STUDY = json.loads(bundled("data", "results", "studies", "claims_reading.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("name", DATASETS)
-def test_no_record_is_newer_than_its_reading(name):
-    assert STUDY[name]["commits"] == {system: load_record(name, system).run["commit"] for system in SYSTEMS}
+@pytest.mark.parametrize("key", [*DATASETS, "captions/paper"])
+def test_no_record_is_newer_than_its_reading(key):
+    name, _, tier = key.partition("/")
+    commits = {system: load_record(name, system, tier=tier or "cpu").run["commit"] for system in SYSTEMS}
+    assert STUDY[key]["commits"] == commits
 
 
 @pytest.mark.parametrize("name", DATASETS)
