@@ -27,7 +27,7 @@ from tstlib.training.tiers import TIERS, tier_settings
 from tstlib.training.trainer import train_model
 
 DEV_SENTENCES = 1000
-SEARCH = {"beam_width", "length_penalty", "least_added_words"}
+SEARCH = {"beam_width", "length_penalty", "least_added_words", "guard_content"}
 LEAST_WORDS, OPENERS = 7, {",", "and", "as", "for", "like", "to", "while"}
 
 
