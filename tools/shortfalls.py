@@ -104,7 +104,7 @@ def trials(model: Model, corpus: Corpus, row: Row) -> Iterator[dict[str, Any]]:
         yield transfer("a thinner mask", with_thinner_masks(model, corpus))
     elif model.method == "rs":
         yield reconstruction("the sentence's own s", with_own_style_code(model, corpus))
-    elif corpus.name != "captions" and row.group == "embedding":  # a factual caption has no style of its own
+    elif row.group == "embedding":
         if row["bleu_s"] < row.paper["bleu_s"]:
             own_style = [replace(task, target=1 - task.target) for task in corpus.tasks]
             yield reconstruction("the sentence's own style", model.answer(own_style))
@@ -132,6 +132,8 @@ def table(study: dict[str, list[dict[str, Any]]]) -> str:
 def run_trials(row: Row, runs: Path) -> list[dict[str, Any]]:
     """A cell's trials, on the model that wrote its first record."""
     record = row.records[0]
+    if record.dataset == "captions" and row.group == "embedding" and row.method != "rs":
+        return []  # their trials need the sentence's own style, and a factual caption has none
     path = runs / "models" / f"{record.name}.safetensors"
     if not path.exists():
         sys.exit(f"{record.name} has no trial yet, and its model is not at {path}; train it with `tstlib reproduce`")
