@@ -24,7 +24,6 @@ from tstlib.text.tokens import words
 from tstlib.training.batches import training_batches
 from tstlib.training.loop import _precision, _step
 from tstlib.training.model import Model
-from tstlib.training.tiers import tier_settings
 
 FORMS = ("prototype", "embedding")
 # Steps to warm up, and steps timed. Half precision compiles a kernel for each shape of batch that it meets.
@@ -60,7 +59,7 @@ def _model(form: str) -> Model:
     if form == "prototype":
         return shipped
     torch.manual_seed(0)
-    network = METHODS[form](tier_settings(form, "yelp", "cpu"), len(shipped.vocabulary), len(shipped.styles))
+    network = METHODS[form](tstlib.load("yelp-embedding").settings, len(shipped.vocabulary), len(shipped.styles))
     return Model(form, shipped.styles, shipped.vocabulary, network.eval())
 
 

@@ -8,7 +8,9 @@ import pytest
 
 import tstlib
 from tstlib._files import bundled
+from tstlib.experiments.record import read_record
 from tstlib.metrics.judges import LinearJudge
+from tstlib.training.tiers import tier_settings
 
 load = cache(tstlib.load)
 MASKING, ALL = ["yelp", "yelp-prototype"], ["yelp", "yelp-prototype", "yelp-embedding"]
@@ -89,6 +91,25 @@ def test_a_sentence_that_already_has_the_style_stays_as_it_is(name):
     praise = ["The curry was delicious.", "I love this little bakery!", "Great service and friendly people."]
     blame = ["The curry was disgusting.", "Terrible service and rude people."]
     assert load(name).transfer(praise, "positive") + load(name).transfer(blame, "negative") == praise + blame
+
+
+def embedding_record():
+    return read_record(bundled("data", "results", "studies", "shipped_embedding.json"))
+
+
+def test_the_embedding_models_card_has_its_records_scores_and_the_command_that_trains_it():
+    card = bundled("book", "manual", "models.md").read_text(encoding="utf-8")
+    scores = embedding_record().scores["distilbert"]
+    assert "| `yelp-embedding` | {acc:.1f} | {bleu_s:.1f} | {bleu_r:.1f} | {ppl:.1f} |".format(**scores) in card
+    changes = dict(word.split("=") for word in card.partition("--set")[2].partition("```")[0].split() if "=" in word)
+    assert load("yelp-embedding").settings == tier_settings("embedding", "yelp", "cpu", changes, "sample")
+
+
+@pytest.mark.benchmarks
+def test_the_embedding_model_writes_the_outputs_of_its_record():
+    yelp = tstlib.load_corpus("yelp", training_set="sample")
+    pairs = zip(load("yelp-embedding").answer(yelp.tasks[::10]), embedding_record().outputs(yelp)[::10], strict=True)
+    assert sum(written == recorded for written, recorded in pairs) >= 97  # another processor may break a near tie
 
 
 def test_the_shipped_models_keep_to_their_size():
