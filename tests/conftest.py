@@ -47,6 +47,17 @@ def chromium():
 
 
 @pytest.fixture
+def changes_under():
+    """The ``--set`` pairs of the first command after a heading of a manual's page."""
+
+    def changes(page, heading):
+        command = page.partition(heading)[2].split("```")[1]
+        return dict(word.split("=") for word in command.partition("--set")[2].split() if "=" in word)
+
+    return changes
+
+
+@pytest.fixture
 def waits(monkeypatch):
     """Put the stand-in accelerator in the machine, where ``auto`` picks it. The value counts the waits for it."""
     monkeypatch.delenv("TSTLIB_DEVICE", raising=False)

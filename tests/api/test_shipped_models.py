@@ -97,11 +97,11 @@ def embedding_record():
     return read_record(bundled("data", "results", "studies", "shipped_embedding.json"))
 
 
-def test_the_embedding_models_card_has_its_records_scores_and_the_command_that_trains_it():
+def test_the_embedding_models_card_has_its_records_scores_and_the_command_that_trains_it(changes_under):
     card = bundled("book", "manual", "models.md").read_text(encoding="utf-8")
     scores = embedding_record().scores["distilbert"]
     assert "| `yelp-embedding` | {acc:.1f} | {bleu_s:.1f} | {bleu_r:.1f} | {ppl:.1f} |".format(**scores) in card
-    changes = dict(word.split("=") for word in card.partition("--set")[2].partition("```")[0].split() if "=" in word)
+    changes = changes_under(card, "# The settings of")
     assert load("yelp-embedding").settings == tier_settings("embedding", "yelp", "cpu", changes, "sample")
 
 

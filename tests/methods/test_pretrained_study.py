@@ -34,10 +34,8 @@ def test_the_manuals_speeds_are_the_benchmarks():
     assert "{reviews} typed reviews a second, or {yelp} of Yelp's".format(**found["two_cores"]) in PAGE
 
 
-def test_the_shipped_file_has_the_settings_of_the_manuals_command_and_pins_its_language_model():
-    changes = dict(
-        word.split("=") for word in PAGE.partition("## The shipped model")[2].split("```")[1].split() if "=" in word
-    )
+def test_the_shipped_file_has_the_settings_of_the_manuals_command_and_pins_its_language_model(changes_under):
+    changes = changes_under(PAGE, "## The shipped model")
     model = tstlib.load("yelp-pretrained")
     pinned = {"language_model": f"{model.settings.language_model}@{model.rewriter.state()['revision']}"}
     assert model.settings.updated(pinned) == tier_settings("back-translation", "yelp", "cpu", changes)
