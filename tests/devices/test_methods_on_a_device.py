@@ -24,6 +24,7 @@ TINY = dict.fromkeys(["embedding_size", "encoder_size", "decoder_size", "masker_
 TINY |= {"steps": 3, "classifier_steps": 1, "mask_steps": 1, "max_sentences": 40, "min_count": 1, "dev_sentences": 2}
 TINY |= {"softmax_cutoffs": (12, 20), "own_bands": 2, "count_vectors": 2, "dropout": 0.1, "word_dropout": 0.1}
 TINY |= {"add_words": 0.5, "hidden_words": 2, "least_added_words": 1, "lime_samples": 2, "checkpoint_steps": 2}
+TINY |= {"input_dropout": 0.1}
 
 
 @pytest.fixture(scope="module")

@@ -140,6 +140,19 @@ def test_with_own_words_a_decoder_shares_no_weight_with_another_or_with_the_enco
     assert method == "cross-align" or not reached(0) & reached(1)
 
 
+@pytest.mark.parametrize("method", TERMS)
+def test_input_dropout_thins_every_word_vector_that_an_lstm_reads_and_only_in_training(method):
+    network, batch = build(method, input_dropout=0.25, free_run_share=1), Batch.from_ids(IDS * 20, STYLES * 20)
+    size, zeros = network.settings.embedding_size, []
+    for lstm in (module for module in network.modules() if isinstance(module, torch.nn.LSTM)):
+        lstm.register_forward_pre_hook(lambda _, given: zeros.append((given[0][..., :size] == 0).float().mean().item()))
+    network.train().losses(batch)
+    assert len(zeros) >= 3 and zeros == pytest.approx([0.25] * len(zeros), abs=0.04)
+    zeros.clear()
+    network.eval().rewrite(batch, 1)
+    assert set(zeros) == {0}
+
+
 def test_with_own_words_a_transfer_reads_and_predicts_with_the_targets_own_tables():
     network, batch = build("embedding", own_words=True).eval().requires_grad_(False), Batch.from_ids(IDS)
     network.own_words.output(1).bias[END] = -10.0  # untrained, it would write nothing

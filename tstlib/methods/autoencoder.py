@@ -7,6 +7,7 @@ from abc import abstractmethod
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import dropout
 
 from tstlib.methods.base import Adversary, Method, Rewrite, Stage, warmup
 from tstlib.methods.decoder_options import OwnWords, WordOffsets, drop_words, initialise_lstms
@@ -43,7 +44,7 @@ class Autoencoder(Method):
 
     def encode(self, batch: Batch) -> dict[str, Tensor]:
         """c(x) and s(x): each head's (batch, size) code."""
-        _, summary = self.encoder(self.words(batch.tokens), batch.lengths)
+        _, summary = self.encoder(self._dropped(self.words(batch.tokens)), batch.lengths)
         return {name: head(summary).float() for name, head in self.heads.items()}
 
     def reconstruct(self, batch: Batch, code: Tensor) -> Tensor:
@@ -99,7 +100,7 @@ class Autoencoder(Method):
         """The vectors that each sentence's decoder reads under teacher forcing, and the words to predict."""
         inputs, targets = teacher_forcing(batch)
         inputs = drop_words(inputs, self.settings.word_dropout) if self.training else inputs
-        return self.own_words(inputs, batch.styles) if self.own_words else self.words(inputs), targets
+        return self._dropped(self.own_words(inputs, batch.styles) if self.own_words else self.words(inputs)), targets
 
     def input_words(self, style: int) -> WordEmbedding:
         """The word vectors of the decoder that writes a style."""
@@ -112,3 +113,7 @@ class Autoencoder(Method):
     def word_tables(self) -> list[WordEmbedding]:
         """The shared table, and any that the decoders have to themselves."""
         return [self.words, *self.own_words.tables()]
+
+    def _dropped(self, vectors: Tensor) -> Tensor:
+        """Word vectors as an LSTM reads them: in training, under ``input_dropout``."""
+        return dropout(vectors, self.settings.input_dropout, self.training)

@@ -63,7 +63,8 @@ class CrossAlign(Autoencoder):
         table = words.weight[: self.words.edges[:3][-1]] * words.scale
         bands = self.output_bands(0)[:2]
         for _ in range(steps):
-            hidden, state = decoder.hidden_states(vectors, state)
+            # Under the forced run's dropout, or the discriminators could tell the two apart by their noise.
+            hidden, state = decoder.hidden_states(self._dropped(vectors), state)
             states.append(hidden)
             next_word = self.words.log_probabilities(decoder.features(hidden, code), bands)
             vectors = ((next_word / self.settings.temperature).softmax(-1) @ table).float()

@@ -117,6 +117,7 @@ class EmbeddingSettings(FormSettings):
             that the styles' decoders share nothing, as in the paper. ``own_bands`` then does nothing.
         own_bands: In how many of the softmax's bands each style's decoder learns its own offsets to the word vectors.
         same_start: Whether the styles' decoders start from the same weights, and so read a code alike at first.
+        input_dropout: Applied to the word vectors that the encoder and the decoders read.
         forget_bias: Added to the first bias of the LSTMs' forget gates, so that they start by remembering.
         alignment_weight: The weight of the adversarial terms; 1 in the paper.
         alignment_warmup: Steps over which that weight rises from 0.
@@ -133,6 +134,7 @@ class EmbeddingSettings(FormSettings):
     own_words: bool = False
     own_bands: int = 0
     same_start: bool = False
+    input_dropout: float = 0.0
     forget_bias: float = 0.0
     alignment_weight: float = 1.0
     alignment_warmup: int = 0
@@ -347,7 +349,7 @@ _MAY_BE_0 = {
     "shots",
     "pairs",
 }
-_SHARES = {"word_dropout", "dropout", "leave_alone", "free_run_share", "add_words", "strength"}
+_SHARES = {"word_dropout", "input_dropout", "dropout", "leave_alone", "free_run_share", "add_words", "strength"}
 
 
 def _like(default: object, value: Any, name: str) -> Any:
