@@ -89,6 +89,15 @@ def test_captions_is_recorded_at_the_papers_sizes_with_the_tiers_own_settings():
             assert tier.updated(record.settings) == tier and "dirty" not in record.run["commit"], record.name
 
 
+@pytest.mark.parametrize("form", ["embedding", "prototype"])
+def test_both_forms_are_recorded_on_yelp_at_the_papers_sizes_with_a_smaller_budget(form):
+    (record,) = load_results("yelp", "paper")[form].records
+    changed, tier = record.run["overrides"], tier_settings(form, "yelp", "paper")
+    assert set(changed) == {"steps", "batch_size", "softmax_cutoffs", "validations", "dev_sentences"}
+    assert tier.updated(record.settings) == tier.updated(changed) and "dirty" not in record.run["commit"]
+    assert record.curve[-1]["step"] >= 15_000
+
+
 def test_the_tiers_of_one_data_set_stand_in_tables_of_their_own():
     tables = gather(read_records(dataset="captions"))
     assert [results.tier for results in tables] == ["cpu", "paper"]
