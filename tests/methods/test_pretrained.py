@@ -15,10 +15,11 @@ import tstlib
 from tstlib.cli.main import main
 from tstlib.corpora.corpus import Corpus, Split
 from tstlib.errors import InputError
+from tstlib.methods.pretrained.classifier import StyleClassifier
 from tstlib.methods.pretrained.fine_tuned import reconstruction_loss
 from tstlib.methods.pretrained.pairs import Pair, Prompt, in_batches, read_pairs
 from tstlib.methods.pretrained.prompted import Prompted
-from tstlib.methods.pretrained.ranking import Candidate
+from tstlib.methods.pretrained.ranking import Candidate, best_first
 from tstlib.methods.pretrained.search import Search
 from tstlib.methods.rewriter import Draft, Ranking, Rewriter
 from tstlib.methods.table import METHODS
@@ -358,14 +359,14 @@ def test_back_translation_lowers_its_loss(train):
 )
 def test_what_is_no_style_survives_whatever_the_model_writes(source, written, expected, train, monkeypatch):
     candidates = [Candidate(text, -place, 0.0, 0.0, 0) for place, text in enumerate(written)]
-    monkeypatch.setattr(Prompted, "propose", lambda *_: [candidates])
+    monkeypatch.setattr(Prompted, "propose", lambda *_, **__: [candidates])
     (transfer,) = train("prompted", shots=0).explain([source], "positive", always=True)
     assert transfer.output == expected and bool(transfer.reason) == (expected == source)
 
 
 def test_strength_trades_likelihood_for_style_and_a_sentence_in_the_style_is_left(train, monkeypatch):
     candidates = [Candidate("The tea was awful.", -1.0, -5.0, -5.0, 0), Candidate("The tea was great.", -3.0, 0, 0, 1)]
-    monkeypatch.setattr(Prompted, "propose", lambda _, sources, __: [candidates for _ in sources])
+    monkeypatch.setattr(Prompted, "propose", lambda _, sources, *__, **___: [candidates for _ in sources])
     model = train("prompted", shots=0, leave_alone=0.5)
     outputs = [
         model.transfer(["The tea was awful."], "positive", always=True, strength=strength)[0] for strength in (0, 1)
@@ -376,18 +377,38 @@ def test_strength_trades_likelihood_for_style_and_a_sentence_in_the_style_is_lef
 
 def test_a_reranker_orders_the_candidates_and_withholds_an_unsure_one(train, monkeypatch):
     texts = ("The tea was awful.", "The tea was rude.", "The tea was great.")
-    candidates = [Candidate(text, 0.0, whole, 0.0, 1) for text, whole in zip(texts, (0.0, -3.0, -1.0), strict=True)]
-    monkeypatch.setattr(Prompted, "propose", lambda _, sources, __: [candidates for _ in sources])
-    model = train("prompted", shots=0, leave_alone=1)
+    model, whole = train("prompted", shots=0, leave_alone=1), dict(zip(texts, (0.0, -3.0, -1.0), strict=True))
+    monkeypatch.setattr(Prompted, "_search", lambda *_: lambda batch: [dict.fromkeys(texts, 0.0) for _ in batch])
+    monkeypatch.setattr(
+        StyleClassifier, "log_probabilities", lambda _, read: torch.tensor([[0.0, whole[text], -9.0] for text in read])
+    )
     model.rewriter.reranker, model.rewriter.min_confidence = {"bias": 1.0, "whole": 1.0}, 0.6
     (withheld,), (given,) = (model.explain(texts[:1], "positive", always=always) for always in (False, True))
     assert (withheld.output, given.output, given.confidence) == (texts[0], texts[2], 0.5)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_best_first_gives_the_order_of_a_full_sort_and_classifies_only_what_could_win(seed):
+    rng, classified = random.Random(seed), []
+    true = {str(k): Candidate(str(k), -rng.randrange(6), -rng.randrange(3), 0.0, 0) for k in range(6)}
+
+    def score(each):
+        return each.log_probability + each.whole
+
+    def classify(each):
+        classified.append(each)
+        return true[each.text]
+
+    ranked = best_first([replace(each, whole=0.0) for each in true.values()], score, classify)
+    best = next(ranked)
+    assert all(each.log_probability >= score(best) for each in classified)
+    assert [best, *ranked] == sorted(true.values(), key=score, reverse=True)
+
+
 def test_a_sentence_that_the_model_would_rather_copy_is_left_alone_unless_always_is_set(train, monkeypatch):
     leads = {"The tea was awful.": -2.0, "The tea was served.": 2.0}
     found = {text: [Candidate("The tea was great.", 0, 0, 0, 1, copy_lead=lead)] for text, lead in leads.items()}
-    monkeypatch.setattr(Prompted, "propose", lambda _, sources, __: [found[text] for text in sources])
+    monkeypatch.setattr(Prompted, "propose", lambda _, sources, *__, **___: [found[text] for text in sources])
     model = train("prompted", shots=0, leave_alone=1)
     model.rewriter.neutrality = {"bias": -1.0, "copy_lead": 1.0}
     opinion, fact = model.explain(list(leads), "positive")

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from tstlib.display.progress import progress_bar
 from tstlib.errors import InputError
 from tstlib.methods.pretrained.classifier import NEUTRAL, StyleClassifier
 from tstlib.methods.pretrained.pairs import Pair, Prompt, back_translate, read_pairs
-from tstlib.methods.pretrained.ranking import Candidate, candidates_of
+from tstlib.methods.pretrained.ranking import Candidate, best_first, candidates_of
 from tstlib.methods.pretrained.search import Search
 from tstlib.methods.pretrained.settings import PretrainedSettings
 from tstlib.methods.rewriter import Draft, Ranking, Request, Rewriter, Run, Sentence
@@ -95,36 +95,46 @@ class Prompted(Rewriter):
                 elif beliefs[request.target] > self.settings.leave_alone:
                     left[text] = Ranking(reason=f"it seems to be {self.styles[request.target]} already; see --always")
         to_do = [text for text in to_do if text not in left]
-        found = dict(zip(to_do, self.propose(to_do, request.target), strict=True))
+        found = dict(zip(to_do, self.propose(to_do, request.target, lazy=bool(self.reranker)), strict=True))
         for text, own in found.items():
             if not request.always and own and own[0].logit(self.neutrality) > 0:
                 left[text] = Ranking(reason=_NEUTRAL_REASON)
         return [
-            left[source] if source in left else self.rank(sentence.text, found[source], request.strength)
+            left[source] if source in left else self._rank(sentence.text, found[source], request)
             for sentence, source in zip(sentences, sources, strict=True)
         ]
 
-    def propose(self, sources: Sequence[str], target: int) -> list[list[Candidate]]:
-        """The candidates for each of some different texts, which are prose. This is where the time goes."""
+    def propose(self, sources: Sequence[str], target: int, lazy: bool = False) -> list[list[Candidate]]:
+        """The candidates for each of some different texts, which are prose. With ``lazy`` they are not classified."""
         if not sources:
             return []
         search, ordered = self._search(Prompt(self.styles, target)), sorted(sources, key=len)
-        by_clause = "by_clause" in self.reranker if self.reranker else self.settings.clause_weight > 0
+        by_clause = not self.reranker and self.settings.clause_weight > 0
         found: dict[str, list[Candidate]] = {}
         size = 4 if self._is_causal and self.device == "cpu" else 32  # a tree's mask grows as the square of its size
         with progress_bar(None, "writing", unit="sentence", total=len(ordered), leave=False, delay=3) as bar:
             for batch in (ordered[start : start + size] for start in range(0, len(ordered), size)):
                 written = [{t: p for t, p in own.items() if is_word(t) and "\ufffd" not in t} for own in search(batch)]
-                candidates = candidates_of(batch, written, target, self.classifier, by_clause)
+                candidates = candidates_of(batch, written, target, self.classifier, by_clause, lazy)
                 found.update(zip(batch, candidates, strict=True))
                 bar.update(len(batch))
         return [found[source] for source in sources]
 
-    def rank(self, typed: str, candidates: Sequence[Candidate], strength: float | None = None) -> Ranking:
+    def _rank(self, typed: str, candidates: Sequence[Candidate], request: Request) -> Ranking:
         """Candidates as edits to the text as it was typed, best first."""
-        ranked = sorted(candidates, key=lambda candidate: -candidate.score(self.settings, self.reranker, strength))
+
+        def score(each: Candidate) -> float:
+            return each.score(self.settings, self.reranker, request.strength)
+
+        def classify(each: Candidate) -> Candidate:
+            return replace(each, whole=float(self.classifier.log_probabilities([each.text])[0, request.target]))
+
+        # Under a trained reranker the likeliest candidate usually wins, so most of the others need no classifying.
+        ranked = (
+            best_first(candidates, score, classify) if self.reranker else sorted(candidates, key=score, reverse=True)
+        )
         reason = "no rewrite scored above the sentence as it is; see --strength"
-        return Ranking(self._drafts(typed, ranked), reason if ranked else "the language model wrote no whole line")
+        return Ranking(self._drafts(typed, ranked), reason if candidates else "the language model wrote no whole line")
 
     def train(self, run: Run) -> None:
         """Fit the classifier, and choose the pairs to show, which are the user's first ones or the teacher's best."""
@@ -180,7 +190,7 @@ class Prompted(Rewriter):
         search = Search(self.lm, opening, guidance, settings.beam_width, limit, settings.edit_cost)
         return lambda texts: search(list(map(prompt.question, texts)))
 
-    def _drafts(self, typed: str, ranked: Sequence[Candidate]) -> Iterator[Draft]:
+    def _drafts(self, typed: str, ranked: Iterable[Candidate]) -> Iterator[Draft]:
         """Those that make up no address, number or markup. A reranker knows only candidates that change something."""
         allowed = len(protected_spans(typed))
         for candidate in ranked:

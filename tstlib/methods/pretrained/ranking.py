@@ -1,7 +1,8 @@
 """The features of a candidate rewrite, and the score that is made of them."""
 
+import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from torch.nn.functional import logsigmoid
@@ -69,13 +70,15 @@ def candidates_of(
     target: int,
     classifier: StyleClassifier,
     by_clause: bool,
+    lazy: bool = False,
 ) -> list[list[Candidate]]:
     """Each source's candidates, from the texts that were written for it and their log-probabilities.
 
-    Without ``by_clause`` the classifier is spared the clauses, and that feature is zero.
+    Without ``by_clause`` the classifier is spared the clauses, and that feature is zero. With ``lazy`` it reads
+    only the sources, and ``whole`` is left at zero too, for :func:`best_first` to fill in.
     """
     parts = {text: clauses(text) if by_clause else [] for own in written for text in own}
-    read = [*sources, *parts, *(clause for own in parts.values() for clause in own)]
+    read = [*sources, *([] if lazy else parts), *(clause for own in parts.values() for clause in own)]
     found = classifier.log_probabilities(read)
     beliefs = dict(zip(read, found[:, target].tolist(), strict=True))
     neutral = dict(zip(read, found[:, NEUTRAL].exp().logit(1e-6).tolist(), strict=True))
@@ -85,7 +88,7 @@ def candidates_of(
         return Candidate(
             text,
             log_probability=own[text],
-            whole=beliefs[text],
+            whole=0.0 if lazy else beliefs[text],
             by_clause=sum(beliefs[clause] for clause in parts[text]),
             removed=words_removed(source, text),
             by_odds=float(logsigmoid(odds.sum())),
@@ -98,3 +101,20 @@ def candidates_of(
         )
 
     return [[candidate(source, text, own) for text in own] for source, own in zip(sources, written, strict=True)]
+
+
+def best_first(
+    candidates: Sequence[Candidate], score: Callable[[Candidate], float], classify: Callable[[Candidate], Candidate]
+) -> Iterator[Candidate]:
+    """The candidates from the highest score down. Each is classified only when it reaches the front of the queue.
+
+    ``classify`` must not raise a score. This holds if it replaces a ``whole`` of zero with the true log-probability.
+    """
+    queue = sorted((-score(each), place, False, each) for place, each in enumerate(candidates))
+    while queue:
+        _, place, is_classified, first = heapq.heappop(queue)
+        if is_classified:
+            yield first
+        else:
+            first = classify(first)
+            heapq.heappush(queue, (-score(first), place, True, first))
