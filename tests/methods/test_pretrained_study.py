@@ -59,6 +59,9 @@ def test_the_manuals_successes_are_the_judges_verdicts():
         counts = Counter(row[system] for row in verdicts)
         cells = " | ".join(str(counts[verdict]) for verdict in ("success", "style", "content", "fluency"))
         assert f"| `{system}` | {cells} |" in PAGE
+    verdicts = study("pretrained")["retrained"]["verdicts"]
+    new, old = (sum(row[system] == "success" for row in verdicts) for system in ("retrained", "recorded"))
+    assert f"{new} of the new model's outputs and {old} of the recorded ones" in PAGE
 
 
 def test_the_manuals_speeds_are_the_benchmarks():
