@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,8 +99,13 @@ class Prompted(Rewriter):
         for text, own in found.items():
             if not request.always and own and own[0].logit(self.neutrality) > 0:
                 left[text] = Ranking(reason=_NEUTRAL_REASON)
+
+        @cache  # a sentence may occur many times
+        def classify(each: Candidate) -> Candidate:
+            return replace(each, whole=float(self.classifier.log_probabilities([each.text])[0, request.target]))
+
         return [
-            left[source] if source in left else self._rank(sentence.text, found[source], request)
+            left[source] if source in left else self._rank(sentence.text, found[source], request.strength, classify)
             for sentence, source in zip(sentences, sources, strict=True)
         ]
 
@@ -120,15 +125,15 @@ class Prompted(Rewriter):
                 bar.update(len(batch))
         return [found[source] for source in sources]
 
-    def _rank(self, typed: str, candidates: Sequence[Candidate], request: Request) -> Ranking:
+    def _rank(
+        self,
+        typed: str,
+        candidates: Sequence[Candidate],
+        strength: float | None,
+        classify: Callable[[Candidate], Candidate],
+    ) -> Ranking:
         """Candidates as edits to the text as it was typed, best first."""
-
-        def score(each: Candidate) -> float:
-            return each.score(self.settings, self.reranker, request.strength)
-
-        def classify(each: Candidate) -> Candidate:
-            return replace(each, whole=float(self.classifier.log_probabilities([each.text])[0, request.target]))
-
+        score = partial(Candidate.score, settings=self.settings, reranker=self.reranker, strength=strength)
         # Under a trained reranker the likeliest candidate usually wins, so most of the others need no classifying.
         ranked = (
             best_first(candidates, score, classify) if self.reranker else sorted(candidates, key=score, reverse=True)
