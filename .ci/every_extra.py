@@ -51,9 +51,11 @@ def judge() -> None:
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=pieces._tokenizer, pad_token="<pad>")
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
     network = transformers.BertForSequenceClassification(transformers.BertConfig(vocab_size=len(tokenizer), **sizes))
+    network.classifier.weight.data.zero_()  # a random head may be below chance, and would then be refused
     for part in (tokenizer, network):
         part.save_pretrained("tiny-judge")
-    assert tstlib.evaluate([task.source for task in TOY.tasks], TOY, "tiny-judge", pretrained=False).bleu_s > 99
+    scores = tstlib.evaluate([task.source for task in TOY.tasks], TOY, "tiny-judge", pretrained=False)
+    assert (round(scores.acc), round(scores.bleu_s)) == (50, 100)
 
 
 def pretrained() -> None:
