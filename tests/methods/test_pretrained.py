@@ -339,6 +339,18 @@ def test_a_run_stopped_at_every_checkpoint_ends_as_one_that_was_never_stopped(tr
     torch.testing.assert_close(dict(resumed.rewriter.weights()), dict(whole.rewriter.weights()), rtol=0, atol=0)
 
 
+def test_training_continues_from_an_earlier_adapter_of_the_same_model_and_rank(train, tmp_path):
+    path = tmp_path / "earlier.safetensors"
+    earlier = train("fine-tuned", path, learning_rate=1e-2, min_steps=20)
+    later = train("fine-tuned", start_from=str(path), learning_rate=0.0)
+    torch.testing.assert_close(later.rewriter._adapter(), earlier.rewriter._adapter(), rtol=0, atol=0)
+    assert later.curve[0]["reconstruction"] < earlier.curve[0]["reconstruction"]
+    assert later.rewriter.settings.start_from == path.name
+    for change in {"rank": 2}, {"family": "gpt2"}:
+        with pytest.raises(InputError, match="has no adapter of rank"):
+            train("fine-tuned", start_from=str(path), **change)
+
+
 def test_back_translation_lowers_its_loss(train):
     first, *_, last = train("back-translation", pairs=80, learning_rate=1e-2).curve
     assert last["reconstruction"] < first["reconstruction"] - 0.5

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
@@ -29,6 +30,8 @@ class FineTuned(Prompted):
     def train(self, run: Run) -> None:
         """Fit the classifier, and then train the adapter on each round's pairs."""
         given = self._begin(run)
+        if self.settings.start_from and "adapter" not in run.kept:
+            run.keep(adapter=self._earlier_adapter(run))
         self._adopt(run.kept.get("adapter", {}))
         for number in range(run.kept.get("round", 0), self.settings.rounds):
             if not run.kept.get("pairs"):
@@ -53,6 +56,16 @@ class FineTuned(Prompted):
     def _pairs(self, run: Run, given: list[Pair], number: int, rng: random.Random) -> list[Pair]:
         repeats = min(_MOST_REPEATS, -(-self.settings.min_steps * self.settings.batch_size // len(given)))
         return [partly_done(pair, rng) for pair in given * max(1, repeats)]
+
+    def _earlier_adapter(self, run: Run) -> dict[str, Tensor]:
+        earlier = run.open_other(str(Path(self.settings.start_from).expanduser()))
+        wanted = self._revision, self.settings.rank
+        if isinstance(earlier, FineTuned) and (earlier._revision, earlier.settings.rank) == wanted:
+            return earlier._adapter()
+        raise InputError(
+            f"{self.settings.start_from} has no adapter of rank {self.settings.rank} for this language model; "
+            "set language_model and rank as they were when it was trained"
+        )
 
     def _adopt(self, adapter: Mapping[str, Tensor]) -> None:
         """Write with this adapter from now on."""

@@ -176,7 +176,7 @@ class Prompted(Rewriter):
         self._shown = [Pair(*pair) for pair in state["shown"]]
         self.reranker, self.neutrality = state["reranker"], state["neutrality"]
         self.min_confidence = state["min_confidence"]
-        paths = ["examples", "teacher"]
+        paths = ["examples", "teacher", "start_from"]
         for key, revision in ("language_model", self._revision), ("text_encoder", self._encoder_revision):
             if revision.startswith(LOCAL) or Path(getattr(self.settings, key)).expanduser().is_dir():
                 paths.append(key)

@@ -16,6 +16,7 @@ class PretrainedSettings(TextSettings):
         int8: Whether to use low precision: 8-bit integers to run an encoder-decoder, and otherwise bfloat16.
         examples: A table of your own pairs, with a column for each style.
         teacher: What rewrites the corpus's sentences to make pairs: a method's name, or a model file.
+        start_from: A model file whose adapter is trained further. It must have the same language model and rank.
         critic_sentences: How many sentences of each style the classifier is fitted on, besides the examples.
         validations: 0 skips the scores on dev.
         leave_alone: A sentence stays as it is when the classifier gives the style asked for a probability above this.
@@ -43,6 +44,7 @@ class PretrainedSettings(TextSettings):
     int8: bool = True
     examples: str = ""
     teacher: str = "editor"
+    start_from: str = ""
     critic_sentences: int = setting(400, at_least=1)
     validations: int = setting(4, at_least=0)
     leave_alone: float = setting(0.97, at_least=0, at_most=1)
