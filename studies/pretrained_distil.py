@@ -4,7 +4,7 @@
     python studies/pretrained_distil.py dev FOLDER SHEET              a blind sheet of its candidates for dev sentences
     python studies/pretrained_distil.py dev-labels FOLDER LABELS      the verdicts on that sheet
     python studies/pretrained_distil.py fit FOLDER                    fit the reranker, and write the shipped model
-    python studies/pretrained_distil.py test FOLDER SHEET --before CHECKOUT      the held-out test, which is run once
+    python studies/pretrained_distil.py test FOLDER SHEET --before CHECKOUT      the held-out test
     python studies/pretrained_distil.py test-labels FOLDER LABELS
 
 FOLDER keeps the trained models between steps, and CHECKOUT is the earlier version of this project to compare with.
@@ -24,7 +24,7 @@ from typing import Any, cast
 
 import held_out_test
 import numpy as np
-from pretrained_pairs import HEADER, STYLES, lines_of, training_rows
+from pretrained_pairs import HEADER, STYLES, harder_rows, lines_of, training_rows
 from review_sentences import held_out_facts, review_sentences
 from sklearn.linear_model import LogisticRegression
 
@@ -51,7 +51,7 @@ SETTINGS = {
     "min_steps": 60,
     "validations": 0,
 }
-COUNTS = ("all", "1000", "100", "0")
+MODELS = ("all", "harder", "1000", "100", "0")
 FEATURES = ("log_probability", "lag", "whole", "by_odds", "against", "removed", "added", "length")
 NEUTRAL_FEATURES = ("source_neutral", "copy_lead")
 FOLDS = 10
@@ -63,17 +63,22 @@ PROBED = 1500  # people's sentences that the classifier is fitted on
 Labelled = list[tuple[Candidate, bool]]  # one sentence's candidates, and whether each succeeds
 
 
-def train(folder: Path, count: str) -> None:
-    """A model that learns from so many written pairs. With none, it back-translates with the editor as its teacher."""
-    if (out := folder / f"{count}.safetensors").exists():
+def train(folder: Path, name: str) -> None:
+    """A model that learns from so many of the first table's pairs, or `harder`, which continues from `all`.
+
+    With no pairs, it back-translates with the editor as its teacher.
+    """
+    if (out := folder / f"{name}.safetensors").exists():
         return
     method, changes = "back-translation", {"teacher": str(bundled("data", "models", "yelp.safetensors"))}
-    if count != "0":
-        rows = training_rows()
-        rows = rows if count == "all" else [row for row in rows if row[0] != row[1]][: int(count)]
+    if name != "0":
+        rows = harder_rows() if name == "harder" else training_rows()
+        rows = [row for row in rows if row[0] != row[1]][: int(name)] if name.isdigit() else rows
         with (folder / "pairs.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([HEADER, *rows])
         method, changes = "fine-tuned", {"examples": str(folder / "pairs.csv")}
+    if name == "harder":
+        changes["start_from"] = str(folder / "all.safetensors")
     corpus = tstlib.load_corpus("yelp", training_set="sample")
     tstlib.train(method, corpus, out, device="cpu", settings=SETTINGS | changes)
 
@@ -170,7 +175,7 @@ def cross_validate(sentences: list[Labelled]) -> dict[str, Any]:
 
 def fit(folder: Path, rows: list[dict[str, Any]]) -> dict[str, Any]:
     """Write the shipped model, with its reranker and its rule for leaving a sentence alone."""
-    model = tstlib.load(folder / "all.safetensors")
+    model = tstlib.load(folder / "harder.safetensors")
     rewriter = cast(Prompted, model.rewriter)
     refit_classifier(rewriter)
     model.network.settings = replace(rewriter.settings, leave_neutral=SURELY_NEUTRAL, clause_weight=0.0)
@@ -206,7 +211,7 @@ def test(folder: Path, before: Path) -> held_out_test.Record:
     systems: dict[str, held_out_test.System] = {"before": partial(earlier_model, before)}
     systems["shipped"] = tstlib.load("yelp-pretrained").transfer
     others = {"always": "yelp-pretrained", "embedding": "yelp-embedding", "prototype": "yelp-prototype"}
-    for name, path in (others | {count: str(folder / f"{count}.safetensors") for count in COUNTS}).items():
+    for name, path in (others | {name: str(folder / f"{name}.safetensors") for name in MODELS}).items():
         systems[name] = partial(reviews_only, path)
     return held_out_test.run(systems) | {"given_the_facts": ["before", "shipped"]}
 
@@ -225,11 +230,11 @@ def main() -> None:
         parser.error(f"{step} lacks an argument")
     if step == "train":
         folder.mkdir(parents=True, exist_ok=True)
-        for count in COUNTS:
-            train(folder, count)
+        for name in MODELS:
+            train(folder, name)
         return
     if step == "dev":
-        dev_candidates(tstlib.load(folder / "all.safetensors"), study["dev"]["reviews"])
+        dev_candidates(tstlib.load(folder / "harder.safetensors"), study["dev"]["reviews"])
     elif step == "fit":
         study["fit"] = fit(folder, study["dev"]["reviews"])
         print(study["fit"])

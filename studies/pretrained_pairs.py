@@ -2,7 +2,7 @@
 
     python studies/pretrained_pairs.py pairs.csv
 
-``data/reviews/rewrites.tsv`` holds model-written rewrites of people's sentences, as ids and edits. This script
+``data/reviews`` holds model-written rewrites of people's sentences, as ids and edits. This script
 applies the edits to the sentences in the data folder, and adds the project's own pairs and neutral sentences.
 """
 
@@ -21,6 +21,9 @@ from tstlib.text.transfer import apply_changes
 
 STYLES = ("negative", "positive")
 HEADER = (*STYLES, "target_style")
+_REPEATED_PAIRS, _REPEATED_NEUTRAL = 600, 500
+
+Row = tuple[str, str, str]  # the cells under HEADER; a neutral sentence fills the first two
 
 
 def source_text(identifier: str) -> str:
@@ -34,24 +37,40 @@ def with_edits(text: str, edits: list[str]) -> str:
     return apply_changes(text, [(int(start), int(end), new) for start, end, new in (e.split(":", 2) for e in edits)])
 
 
-def training_rows() -> list[tuple[str, str, str]]:
-    """Every row of the table, in an order that is random but fixed. A neutral sentence fills both cells.
+def training_rows() -> list[Row]:
+    """The table of the first stage of training, in an order that is random but fixed."""
+    rows = _rewrites("rewrites.tsv") + own_pairs("pairs.tsv") + _neutral_rows()
+    random.Random(0).shuffle(rows)
+    return rows
 
-    A person's sentence is only ever the source, as it will be when the model is used. Our own serve in both directions.
-    """
+
+def harder_rows() -> list[Row]:
+    """The table of the second stage, which has harder sentences. Some rows of the first are repeated in it."""
+    first = training_rows()
+    repeated = [row for row in first if row[0] != row[1]][:_REPEATED_PAIRS]
+    repeated += [row for row in first if row[0] == row[1] and row[2]][:_REPEATED_NEUTRAL]
+    return _rewrites("harder_rewrites.tsv") + own_pairs("harder_pairs.tsv") + _neutral_rows() + repeated
+
+
+def own_pairs(name: str) -> list[Row]:
+    """Rows in which both sentences are the project's own, so that they serve in both directions."""
+    return [(negative, positive, "") for negative, positive in (line.split("\t") for line in lines_of(name)[1:])]
+
+
+def _rewrites(name: str) -> list[Row]:
+    """A person's sentence is only ever the source, as it will be when the model is used."""
     rows = []
-    for number, line in enumerate(lines_of("rewrites.tsv")):
+    for number, line in enumerate(lines_of(name)):
         identifier, style, *edits = line.split("\t")
         source = source_text(identifier)
         rewrite = with_edits(source, edits)
         to = {"+": "negative", "-": "positive", "=": STYLES[number % 2]}[style]
         rows.append((rewrite, source, to) if to == "negative" else (source, rewrite, to))
-    rows += [
-        (negative, positive, "") for negative, positive in (line.split("\t") for line in lines_of("pairs.tsv")[1:])
-    ]
-    rows += [(line, line, "") for line in lines_of("neutral.txt")]
-    random.Random(0).shuffle(rows)
     return rows
+
+
+def _neutral_rows() -> list[Row]:
+    return [(line, line, "") for line in lines_of("neutral.txt")]
 
 
 @cache
@@ -66,4 +85,4 @@ def lines_of(name: str) -> list[str]:
 
 if __name__ == "__main__":
     with Path(sys.argv[1]).open("x", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([HEADER, *training_rows()])
+        csv.writer(file).writerows([HEADER, *dict.fromkeys(training_rows() + harder_rows())])
