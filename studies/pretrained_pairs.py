@@ -39,7 +39,7 @@ def with_edits(text: str, edits: list[str]) -> str:
 
 def training_rows() -> list[Row]:
     """The table of the first stage of training, in an order that is random but fixed."""
-    rows = _rewrites("rewrites.tsv") + own_pairs("pairs.tsv") + _neutral_rows()
+    rows = _rewrites("rewrites.tsv") + _own_pairs("pairs.tsv") + _neutral_rows()
     random.Random(0).shuffle(rows)
     return rows
 
@@ -49,10 +49,10 @@ def harder_rows() -> list[Row]:
     first = training_rows()
     repeated = [row for row in first if row[0] != row[1]][:_REPEATED_PAIRS]
     repeated += [row for row in first if row[0] == row[1] and row[2]][:_REPEATED_NEUTRAL]
-    return _rewrites("harder_rewrites.tsv") + own_pairs("harder_pairs.tsv") + _neutral_rows() + repeated
+    return _rewrites("harder_rewrites.tsv") + _own_pairs("harder_pairs.tsv") + _neutral_rows() + repeated
 
 
-def own_pairs(name: str) -> list[Row]:
+def _own_pairs(name: str) -> list[Row]:
     """Rows in which both sentences are the project's own, so that they serve in both directions."""
     return [(negative, positive, "") for negative, positive in (line.split("\t") for line in lines_of(name)[1:])]
 

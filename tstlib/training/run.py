@@ -77,6 +77,7 @@ class TrainingRun:
 
     def open_other(self, path: str) -> Rewriter:
         """Load another trained model on the CPU."""
+        path = str(Path(path).expanduser())
         if not Path(path).is_file():
             raise InputError(f"there is no model file {path}; check its path")
         other = Model.load(path)

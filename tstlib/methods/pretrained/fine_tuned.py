@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
@@ -58,7 +57,7 @@ class FineTuned(Prompted):
         return [partly_done(pair, rng) for pair in given * max(1, repeats)]
 
     def _earlier_adapter(self, run: Run) -> dict[str, Tensor]:
-        earlier = run.open_other(str(Path(self.settings.start_from).expanduser()))
+        earlier = run.open_other(self.settings.start_from)
         wanted = self._revision, self.settings.rank
         if isinstance(earlier, FineTuned) and (earlier._revision, earlier.settings.rank) == wanted:
             return earlier._adapter()

@@ -291,7 +291,7 @@ class Prompted(Rewriter):
         """Pairs made from the corpus by the teacher, which is a method's name or a model file."""
         name = self.settings.teacher
         if name.endswith(".safetensors"):
-            teacher = run.open_other(str(Path(name).expanduser()))
+            teacher = run.open_other(name)
         elif name == self._name:
             raise InputError(f"{name} cannot teach itself; set teacher to another method, or to a model file")
         else:
