@@ -71,6 +71,7 @@ parts:
       - file: book/manual/protocol
       - file: book/manual/results
         sections:
+          - file: book/manual/records
           - file: book/experiments/draw_tables
       - file: book/manual/reproduce
         sections:

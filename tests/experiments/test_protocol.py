@@ -1,7 +1,7 @@
 """The records of the paper tier follow book/manual/protocol.md."""
 
-import runpy
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -55,10 +55,11 @@ def test_no_aid_of_the_laptop_tier_reaches_the_protocol(method, dataset):
     )
 
 
-def test_the_plan_has_every_cell_once_and_three_seeds_of_both_forms():
-    runs = runpy.run_path(str(bundled("studies", "run_protocol.py")))["planned_runs"](DATASETS)
-    assert len(runs) == len(set(runs)) == 39 + 2 * 2 * 3
-    assert {method for _, method, seed in runs if seed} == {"embedding", "prototype"}
+def test_every_cell_is_recorded_with_three_seeds_of_both_forms():
+    runs = [(record.dataset, record.method, record.seed) for record in RECORDS if record.method in SYSTEMS]
+    assert sorted(runs) == sorted(
+        [*product(DATASETS, SYSTEMS, [0]), *product(DATASETS, ["embedding", "prototype"], [1, 2])]
+    )
 
 
 @pytest.mark.benchmarks

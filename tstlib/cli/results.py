@@ -1,7 +1,7 @@
 """Print the recorded results: ours with intervals, beside the paper's. It needs no data, no model and no judge.
 
 tstlib results --data yelp                       Table 1 for Yelp
-tstlib results --tier paper                      the runs of the protocol, and how many are recorded
+tstlib results --tier paper                      the runs of the protocol
 tstlib results --tier paper --table verdicts     each claim of the paper, and whether it holds
 tstlib results --table tests --against editor    paired bootstrap tests of each system against one
 tstlib results --from runs/cpu --format latex    your own runs
@@ -17,7 +17,6 @@ from tstlib.corpora.benchmarks import ALL_BENCHMARKS
 from tstlib.corpora.loading import load_corpus
 from tstlib.errors import InputError
 from tstlib.experiments.figures import refresh
-from tstlib.experiments.paper import DATASETS, SYSTEMS
 from tstlib.experiments.record import Record, read_records
 from tstlib.experiments.report import FORMATS, KINDS, draw, render
 from tstlib.experiments.results import gather
@@ -65,12 +64,6 @@ def run(arguments: Namespace) -> int:
         arguments.judge.lower() if arguments.judge.lower() in TIER_JUDGES.values() else Path(arguments.judge).name
     )
     tables = gather(list({record.name: record for record in chosen}.values()), arguments.tier, judge, arguments.seed)
-    if not tables and arguments.tier == "paper" and not arguments.folder:
-        done = sum(row.method in SYSTEMS for results in gather(records, "paper") for row in results)
-        raise InputError(
-            f"nothing to show: the protocol has been run for {done} of {len(SYSTEMS) * len(DATASETS)} cells; "
-            "`python studies/run_protocol.py` runs the rest, and `--tier cpu` shows the smaller laptop runs"
-        )
     if not tables:
         runs = sorted({f"{record.tier} seed {record.seed}" for record in chosen if record.seed is not None})
         raise InputError(

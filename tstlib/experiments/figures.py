@@ -4,7 +4,7 @@ A page marks a figure, and ``tstlib results --refresh`` writes what stands betwe
 
     Its ACC is <!-- result: yelp/prototype acc -->83.4<!-- /result --> on Yelp.
 
-``book/manual/results.md`` lists what can be asked for.
+``book/manual/records.md`` lists what can be asked for.
 """
 
 import json
