@@ -151,10 +151,10 @@ def test_a_folder_that_holds_only_a_sweep_points_to_it(half_right, tmp_path, cap
     assert f"--from {tmp_path / 'sweep_alpha'}" in results(capsys, tmp_path)[2]
 
 
-def test_the_paper_tier_says_how_much_is_recorded_when_it_has_nothing_to_show(made_up, monkeypatch, capsys):
+def test_asking_for_a_missing_seed_names_the_runs_that_are_recorded(made_up, monkeypatch, capsys):
     monkeypatch.setattr("tstlib.cli.results.read_records", lambda folder: [made_up("rs"), made_up("rs", tier="paper")])
     assert main(["results", "--tier", "paper", "--seed", "2"]) == 2
-    assert "1 of 39" in capsys.readouterr().err
+    assert "there are: cpu seed 0, paper seed 0" in capsys.readouterr().err
 
 
 def test_a_name_stays_text_in_every_format():
